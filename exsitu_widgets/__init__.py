@@ -1,0 +1,28 @@
+"""Find, browse and export the stars that the Milky Way swallowed from other galaxies."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `exsitu --help` and scoring never wait for the widgets.
+_HOMES = {
+    "Catalogue": "catalogue.store",
+    "Explorer": "app.explorer",
+    "InputError": "errors",
+    "score": "scoring",
+    "simulate": "mock.galaxy",
+    **dict.fromkeys(("Cluster", "Cone", "Listed", "Range"), "selection.cuts"),
+    **dict.fromkeys(("Selection", "Structure"), "selection.state"),
+    "select": "selection.evaluate",
+    "export": "selection.export",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The Galactocentric frame, the potential, orbits and their uncertainties."""

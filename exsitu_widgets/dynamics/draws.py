@@ -1,0 +1,189 @@
+"""Medians and uncertainties of orbits under Gaussian measurement errors.
+
+Every star meets the same evenly spread draws, so its result depends on nothing but its own row.
+Draws come in opposite pairs. If a star's orbit answers its errors linearly, each pair averages to the
+same value and few draws give the exact median; only the other stars need many.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from ..compiled import HALF, ONE, ZERO, kernel
+from . import frame
+from .potential import Potential
+from .staeckel import BLOCK, ENERGY, ORBIT_COLUMNS, fill_orbits
+
+FEW, MANY = 8, 32
+_MOST_BEND = np.float32(0.3)  # scatter of the pairs' means, in standard deviations, for few draws to do
+_STARS = BLOCK // FEW  # stars handled side by side
+_SUN = np.array([frame.SUN_POSITION, frame.SUN_VELOCITY], np.float32)
+_DRAWN = ("distance", "radial_velocity", "pmra", "pmdec")
+
+
+def orbit_estimates(potential: Potential, stars: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Each of `ORBIT_COLUMNS` with its `_error`, and `unbound_share`, the share of unbound draws.
+
+    `stars` holds the six coordinates and any of their errors and correlations. A missing error counts as
+    zero. Where `distance_from_parallax` is true, the parallax is drawn, with its correlations.
+    """
+    packed = _pack(stars)
+    median, error, bend, unbound = _summarise(potential, packed, even_draws(FEW), _sorting_network(FEW))
+    again = np.flatnonzero((bend > _MOST_BEND) | (unbound > 0))
+    median[:, again], error[:, again], _, unbound[again] = _summarise(
+        potential, packed.take(again, axis=1), even_draws(MANY), _sorting_network(MANY)
+    )
+    return {
+        **dict(zip(ORBIT_COLUMNS, median, strict=True)),
+        **{f"{name}_error": values for name, values in zip(ORBIT_COLUMNS, error, strict=True)},
+        "unbound_share": unbound,
+    }
+
+
+@cache
+def even_draws(count: int) -> np.ndarray:
+    """Unit Gaussian draws in four dimensions, with exact mean and covariance. Halves are opposites."""
+    pairs = count // 2
+    # Multiples of these irrationals fill a cube evenly (the generalised golden ratio in four dimensions).
+    cube = (0.5 + np.arange(1, pairs + 1)[:, None] / 1.1673039782614187 ** np.arange(1, 5)) % 1
+    cube[:, 0] = np.arange(pairs)
+    ranks = cube.argsort(axis=0).argsort(axis=0)
+    share = (ranks + 0.5) / pairs
+    share[:, 0] = 0.5 + share[:, 0] / 2
+    half = np.vectorize(NormalDist().inv_cdf)(share)
+    half = np.linalg.solve(np.linalg.cholesky(half.T @ half / pairs), half.T).T
+    return np.ascontiguousarray(np.concatenate([half, -half]), np.float32)
+
+
+@cache
+def _sorting_network(count: int) -> np.ndarray:
+    """The pairs that Batcher's merge exchange compares. Unlike a sort, it treats all stars alike."""
+    pairs: list[tuple[int, int]] = []
+    for level in range((count - 1).bit_length()):
+        run = 1 << level
+        for gap in (run >> shift for shift in range(level + 1)):
+            for start in range(gap % run, count - gap, 2 * gap):
+                lows = range(start, min(start + gap, count - gap))
+                pairs += [(low, low + gap) for low in lows if low // (2 * run) == (low + gap) // (2 * run)]
+    return np.array(pairs)
+
+
+def _pack(stars: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Rows: nine of sky axes, four of values, four of errors, three of correlations, the parallax flag."""
+    optional = [f"{name}_error" for name in _DRAWN]
+    optional += ["parallax_pmra_corr", "parallax_pmdec_corr", "pmra_pmdec_corr", "distance_from_parallax"]
+    packed = np.zeros((21, len(stars["ra"])), np.float32)
+    packed[:9] = frame.sky_axes(stars["ra"], stars["dec"]).reshape(9, -1)
+    for row, name in enumerate([*_DRAWN, *optional], start=9):
+        if name in stars:
+            np.copyto(packed[row], stars[name], where=np.isfinite(stars[name]))
+    packed[17:19] *= -packed[20]  # a larger parallax is a smaller distance
+    return packed
+
+
+@kernel
+def _summarise(
+    potential: Potential, packed: np.ndarray, draws: np.ndarray, network: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    count, columns = packed.shape[1], len(ORBIT_COLUMNS)
+    median, error = np.empty((columns, count), np.float32), np.empty((columns, count), np.float32)
+    bend, unbound = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    group = np.empty((len(packed), _STARS), np.float32)
+    table = np.empty((columns, len(draws) * _STARS), np.float32)
+    for start in range(0, count, _STARS):
+        size = min(_STARS, count - start)
+        for row in range(len(packed)):
+            for star in range(_STARS):
+                group[row, star] = packed[row, start + min(star, size - 1)]
+        _draw_phase_space(group, draws, table)
+        fill_orbits(potential, table)
+        for column in range(columns):
+            values = table[column].reshape(len(draws), _STARS)
+            deviation, pair_deviation = _deviations(values)
+            _sort_down(values, network)
+            for star in range(size):
+                median[column, start + star] = _quantile(values, star, 0.5)
+                if len(draws) == FEW:  # exact for a linear answer, where percentiles of so few are rough
+                    error[column, start + star] = deviation[star]
+                else:
+                    width = _quantile(values, star, 0.8413) - _quantile(values, star, 0.1587)
+                    error[column, start + star] = HALF * width
+                if deviation[star] > ZERO:
+                    bend[start + star] = max(bend[start + star], pair_deviation[star] / deviation[star])
+                if column == ENERGY and values[-1, star] >= ZERO:
+                    unbound[start + star] = np.mean(values[:, star] >= ZERO)
+    return median, error, bend, unbound
+
+
+@kernel
+def _draw_phase_space(group: np.ndarray, draws: np.ndarray, table: np.ndarray) -> None:
+    """Fill the table's positions and velocities: all stars under the first draw, then the second, ..."""
+    moved = np.empty((4, _STARS), np.float32)
+    for draw in range(len(draws)):
+        first, second, third, fourth = draws[draw, 0], draws[draw, 1], draws[draw, 2], draws[draw, 3]
+        for star in range(_STARS):
+            # The Cholesky factor of the correlations of distance, pmra and pmdec
+            with_east, with_north = group[17, star], group[18, star]
+            east_alone = np.sqrt(max(ONE - with_east * with_east, np.float32(1e-6)))
+            between = (group[19, star] - with_east * with_north) / east_alone
+            north_alone = np.sqrt(max(ONE - with_north * with_north - between * between, ZERO))
+            east = with_east * first + east_alone * third
+            north = with_north * first + between * third + north_alone * fourth
+
+            shift = first * group[13, star] / group[9, star]
+            from_parallax = group[20, star] > ZERO
+            stretch = max(ONE - shift if from_parallax else ONE + shift, np.float32(0.01))
+            distance = group[9, star] / stretch if from_parallax else group[9, star] * stretch
+            scale = np.float32(frame.KM_S_PER_MAS_YR_KPC) * distance
+            moved[0, star] = distance
+            moved[1, star] = group[10, star] + second * group[14, star]
+            moved[2, star] = (group[11, star] + east * group[15, star]) * scale
+            moved[3, star] = (group[12, star] + north * group[16, star]) * scale
+        for axis in range(3):
+            position, velocity = table[axis, draw * _STARS :], table[3 + axis, draw * _STARS :]
+            for star in range(group.shape[1]):
+                position[star] = _SUN[0, axis] + moved[0, star] * group[axis, star]
+                velocity[star] = _SUN[1, axis] + (
+                    moved[1, star] * group[axis, star]
+                    + moved[2, star] * group[3 + axis, star]
+                    + moved[3, star] * group[6 + axis, star]
+                )
+
+
+@kernel
+def _deviations(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each star's standard deviation over its draws, and over the means of its opposite pairs."""
+    pairs, stars = len(values) // 2, values.shape[1]
+    sums = np.zeros((3, stars), np.float32)
+    for pair in range(pairs):
+        for star in range(stars):
+            one, other = values[pair, star] - values[0, star], values[pairs + pair, star] - values[0, star]
+            mean, swing = HALF * (one + other), HALF * (one - other)
+            sums[0, star] += mean
+            sums[1, star] += mean * mean
+            sums[2, star] += swing * swing
+    share = ONE / np.float32(pairs)
+    for star in range(stars):
+        even = max(sums[1, star] - sums[0, star] * sums[0, star] * share, ZERO) * share
+        sums[0, star], sums[1, star] = np.sqrt(even + sums[2, star] * share), np.sqrt(even)
+    return sums[0], sums[1]
+
+
+@kernel
+def _sort_down(values: np.ndarray, network: np.ndarray) -> None:
+    for step in range(len(network)):
+        low, high = network[step, 0], network[step, 1]
+        for star in range(values.shape[1]):
+            one, other = values[low, star], values[high, star]
+            values[low, star] = one if one < other else other
+            values[high, star] = other if one < other else one
+
+
+@kernel
+def _quantile(ordered: np.ndarray, star: int, share: float) -> np.float32:
+    position = share * len(ordered) - 0.5
+    below = int(position)
+    low = ordered[below, star]
+    return low + np.float32(position - below) * (ordered[below + 1, star] - low)

@@ -1,0 +1,142 @@
+"""The catalogue's columns, and the names under which surveys publish their inputs."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+
+class Column(NamedTuple):
+    unit: str
+    description: str
+
+
+_ACTION, _SPEED, _MOTION = "kpc km / s", "km / s", "mas / yr"
+
+
+def _with_errors(columns: dict[str, Column]) -> dict[str, Column]:
+    errors = {f"{name}_error": Column(unit, f"Uncertainty of {name}") for name, (unit, _) in columns.items()}
+    return columns | errors
+
+
+MEASURED = {
+    "ra": Column("deg", "Right ascension, ICRS"),
+    "dec": Column("deg", "Declination, ICRS"),
+    **_with_errors(
+        {
+            "distance": Column("kpc", "Distance from the Sun"),
+            "pmra": Column(_MOTION, "Proper motion in right ascension, times cos(dec)"),
+            "pmdec": Column(_MOTION, "Proper motion in declination"),
+            "radial_velocity": Column(_SPEED, "Heliocentric line-of-sight velocity"),
+        }
+    ),
+    "fe_h": Column("dex", "[Fe/H]"),
+    "mg_mn": Column("dex", "[Mg/Mn]"),
+    "al_fe": Column("dex", "[Al/Fe]"),
+}
+# In a catalogue only if its input had them
+OPTIONAL = {
+    **_with_errors({"parallax": Column("mas", "Parallax as published, without zero-point correction")}),
+    "parallax_corrected": Column("mas", "Parallax after the zero-point correction"),
+    "parallax_pmra_corr": Column("", "Correlation of parallax and pmra"),
+    "parallax_pmdec_corr": Column("", "Correlation of parallax and pmdec"),
+    "pmra_pmdec_corr": Column("", "Correlation of pmra and pmdec"),
+    "ruwe": Column("", "Gaia's renormalised unit weight error"),
+    "phot_g_mean_mag": Column("mag", "Gaia G magnitude"),
+    "nu_eff_used_in_astrometry": Column("1 / um", "Effective wavenumber"),
+    "pseudocolour": Column("1 / um", "Astrometric effective wavenumber"),
+    "ecl_lat": Column("deg", "Ecliptic latitude"),
+    "astrometric_params_solved": Column("", "Kind of Gaia's astrometric solution"),
+    "mg_fe": Column("dex", "[Mg/Fe]"),
+    "mn_fe": Column("dex", "[Mn/Fe]"),
+    "sampling_weight": Column("", "How many stars of the full sample this one stands for"),
+}
+FLAGS = {
+    "simulated": Column("", "The star is simulated, not observed"),
+    "distance_from_parallax": Column("", "The distance is the inverse of parallax_corrected"),
+    "in_sgr_stream": Column("", "Listed as a member of the Sagittarius stream"),
+}
+COMPUTED = {
+    "l": Column("deg", "Galactic longitude"),
+    "b": Column("deg", "Galactic latitude"),
+    **_with_errors(
+        {
+            **{axis: Column("kpc", f"Galactocentric {axis}") for axis in "xyz"},
+            **{f"v{axis}": Column(_SPEED, f"Galactocentric velocity along {axis}") for axis in "xyz"},
+            "energy": Column("km2 / s2", "Orbital energy, zero at infinity"),
+            **{f"l_{axis}": Column(_ACTION, f"Right-handed angular momentum about {axis}") for axis in "xyz"},
+            "l_perp": Column(_ACTION, "Angular momentum in the plane"),
+            "j_r": Column(_ACTION, "Radial action"),
+            "j_z": Column(_ACTION, "Vertical action"),
+            "j_phi": Column(_ACTION, "Azimuthal action, -l_z; prograde is positive"),
+            "eta": Column("", "Circularity, j_phi / L_circ(energy)"),
+            "r_peri": Column("kpc", "Pericentre"),
+            "r_apo": Column("kpc", "Apocentre"),
+            "ecc": Column("", "Eccentricity"),
+        }
+    ),
+    "unbound_share": Column("", "Share of the error draws that are unbound"),
+    "p_exsitu": Column("", "Ex-situ score from 0 to 1; not a calibrated probability"),
+    "structure": Column("", "The preset that claims the star"),
+}
+COLUMNS = {
+    "source_id": Column("", "Gaia source identifier"),
+    "gaia_release": Column("", "The Gaia release of source_id"),
+    **MEASURED,
+    **OPTIONAL,
+    **FLAGS,
+    **COMPUTED,
+}
+COORDINATES = ("ra", "dec", "distance", "pmra", "pmdec", "radial_velocity")
+
+# Distances that come with their 16th and 84th percentiles, best first: unit, lower and upper column.
+# `dist` is absent on purpose: it is parsecs in astroNN and an angle in the Gaia archive's cone searches.
+PUBLISHED_DISTANCES = {
+    "dist50": ("kpc", "dist16", "dist84"),
+    **{
+        f"{prefix}r_med_{kind}": ("pc", f"{prefix}r_lo_{kind}", f"{prefix}r_hi_{kind}")
+        for kind in ("photogeo", "geo")
+        for prefix in ("", "gaiaedr3_")
+    },
+    "rpgeo": ("pc", "b_rpgeo", "B_rpgeo"),
+    "rgeo": ("pc", "b_rgeo", "B_rgeo"),
+}
+ALIASES = {
+    "source_id": ("source", "gaiaedr3_source_id", "gaia_source_id", "gaiadr3_id", "designation"),
+    "ra": ("ra_icrs", "raj2000"),
+    "dec": ("de_icrs", "dej2000"),
+    "distance": tuple(PUBLISHED_DISTANCES),
+    "parallax": ("plx", "gaiaedr3_parallax", "gaia_parallax"),
+    "parallax_corrected": ("parallax_corr", "corrected_parallax"),
+    "pmra": ("gaiaedr3_pmra", "gaia_pmra"),
+    "pmdec": ("pmde", "gaiaedr3_pmdec", "gaia_pmdec"),
+    "radial_velocity": ("rv", "vhelio_avg", "vlos", "rvdr2", "dr2_radial_velocity"),
+    "phot_g_mean_mag": ("gaiaedr3_phot_g_mean_mag",),
+    "fe_h": ("feh", "[fe/h]"),
+    "mg_mn": ("[mg/mn]",),
+    "al_fe": ("[al/fe]",),
+    "mg_fe": ("[mg/fe]",),
+    "mn_fe": ("[mn/fe]",),
+}
+
+
+def plain(name: str) -> str:
+    """A column's name without what only spelling adds: letter case, spaces, dashes and underscores."""
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def unit_of(field: pa.Field) -> str:
+    return (field.metadata or {}).get(b"unit", b"").decode()
+
+
+def with_unit(field: pa.Field, unit: str) -> pa.Field:
+    return field.with_metadata({"unit": unit}) if unit else field.remove_metadata()
+
+
+def to_arrow(columns: Mapping[str, np.ndarray | pa.Array | pa.ChunkedArray]) -> pa.Table:
+    """A table in which our columns carry their units."""
+    table = pa.table(dict(columns))
+    fields = [with_unit(f, COLUMNS[f.name].unit) if f.name in COLUMNS else f for f in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields))

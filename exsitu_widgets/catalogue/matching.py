@@ -1,0 +1,96 @@
+"""Which of a user's columns serves for which of ours, and in what unit."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ..errors import InputError
+from .columns import ALIASES, COLUMNS, COMPUTED, PUBLISHED_DISTANCES, plain, unit_of
+
+INPUTS = [name for name in COLUMNS if name not in COMPUTED]
+_ERROR_NAMES = ("{}_error", "{}_err", "{}_unc", "{}_e", "e_{}")
+
+
+class Match(NamedTuple):
+    theirs: str
+    unit: str  # empty if neither the file nor the name tells
+    factor: float  # to our unit
+
+
+def match_columns(schema: pa.Schema, chosen: Mapping[str, str]) -> dict[str, Match]:
+    """Matches by our names. `chosen` maps ours to theirs, written `name` or `name:unit`.
+
+    A distance's published percentiles are returned as `distance_low` and `distance_high`.
+    """
+    chosen = {ours.lower(): theirs for ours, theirs in chosen.items()}
+    if unknown := chosen.keys() - INPUTS:
+        raise InputError(f"“{min(unknown)}” is not an input column. Those are: {', '.join(INPUTS)}.")
+    matches: dict[str, Match] = {}
+
+    def add(ours: str, theirs: str | None, usual_unit: str, like: str) -> None:
+        if theirs is not None:
+            unit = unit_of(schema.field(theirs)) or usual_unit
+            matches[ours] = Match(theirs, unit, _factor(theirs, unit, COLUMNS[like].unit))
+
+    for ours in INPUTS:  # a value comes before its error
+        value = ours.removesuffix("_error")
+        if ours == "parallax_error" and "parallax" not in matches:
+            value = "parallax_corrected"
+        theirs, unit = None, ""
+        if ours in chosen:
+            theirs, unit = _chosen(schema, chosen[ours])
+        elif value == ours:
+            theirs = _find(schema, ours, *ALIASES.get(ours, ()))
+        elif value in matches:
+            name = matches[value].theirs
+            apogee = ["verr"] if plain(name) == "vhelioavg" else []
+            # Our own name is passed over if it belongs to a value that was not taken.
+            own = [] if _find(schema, value) else [ours]
+            theirs = _find(schema, *(form.format(name) for form in _ERROR_NAMES), *apogee, *own)
+        elif value == "parallax_corrected":
+            theirs = _find(schema, ours)
+        if value != ours and value in matches:
+            unit = unit or matches[value].unit
+        if ours == "distance" and theirs and (published := PUBLISHED_DISTANCES.get(theirs.lower())):
+            unit = unit_of(schema.field(theirs)) or unit or published[0]
+            low, high = (_find(schema, name) for name in published[1:])
+            if low != high:  # VizieR tells them apart by letter case alone
+                add("distance_low", low, unit, ours)
+                add("distance_high", high, unit, ours)
+        add(ours, theirs, unit, ours)
+    return matches
+
+
+def _chosen(schema: pa.Schema, written: str) -> tuple[str, str]:
+    name, _, unit = (written, "", "") if written in schema.names else written.partition(":")
+    if (theirs := _find(schema, name)) is None:
+        raise InputError(f"There is no column “{name}”. The table has: {', '.join(schema.names)}.")
+    return theirs, unit
+
+
+def _find(schema: pa.Schema, *wanted: str) -> str | None:
+    """The first of the wanted names that the table has. Exact spelling settles a tie."""
+    for name in wanted:
+        found = [theirs for theirs in schema.names if theirs == name]
+        found = found or [theirs for theirs in schema.names if plain(theirs) == plain(name)]
+        if len(found) > 1:
+            raise InputError(f"The columns {' and '.join(found)} could both be {name}. Rename one of them.")
+        if found:
+            return found[0]
+    return None
+
+
+def _factor(name: str, theirs: str, ours: str) -> float:
+    # Logarithms, flags and magnitudes have no other scale, however a file spells their unit.
+    if theirs in ("", ours) or ours in ("", "dex", "mag", "1 / um"):
+        return 1.0
+    from astropy import units
+
+    usual = {"degree": "deg", "degrees": "deg", "parsecs": "pc", "mas/year": "mas/yr", "kms": "km/s"}
+    for spelling in (usual.get(theirs.lower(), theirs), theirs.lower()):
+        for standard in ("generic", "cds"):
+            unit = units.Unit(spelling, format=standard, parse_strict="silent")
+            if unit.is_equivalent(ours):
+                return float(unit.to(ours))
+    raise InputError(f"The column {name} is in “{theirs}”, which cannot be converted to {ours}.")

@@ -1,0 +1,192 @@
+"""A user's table in our names and units."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from . import parallax, values
+from .columns import COLUMNS, COORDINATES, FLAGS, MEASURED, OPTIONAL, unit_of, with_unit
+from .files import Source
+from .ledger import Ledger
+from .matching import match_columns
+
+_RELEASE = r"(?i)(?P<release>E?DR\d)"
+_ASSUMED_RELEASE = "DR3"
+_TOO_FAST = 3_000  # km/s; a table whose typical star is faster has a wrong unit
+
+
+@dataclass
+class Chunk:
+    """Rows of one table: our numbers and flags; and the IDs and user's columns, which only travel along."""
+
+    stars: dict[str, np.ndarray]
+    carried: pa.Table
+    ledger: Ledger
+
+
+class Reader:
+    def __init__(self, source: Source, chosen: Mapping[str, str]) -> None:
+        self.source = source
+        try:
+            self.matches = match_columns(source.schema, chosen)
+        except InputError as error:
+            raise InputError(f"{source.name}: {error}") from None
+        self._own_columns = self._name_own_columns()
+
+    def require_coordinates(self) -> None:
+        found = self.matches.keys() | ({"distance"} if self._has_parallax else set())
+        if missing := [name for name in COORDINATES if name not in found]:
+            raise InputError(
+                f"{self.source.name} has no column for {', '.join(missing)}. If it goes by another name, say "
+                f"--column {missing[0]}=NAME. The table has: {', '.join(self.source.schema.names)}."
+            )
+
+    def notes(self) -> list[str]:
+        """What the user should know of how the table is read."""
+        served = [
+            f"{ours} = {theirs}" + (f" [{unit}]" if factor != 1 else "")
+            for ours, (theirs, unit, factor) in self.matches.items()
+            if theirs.lower() != ours or factor != 1
+        ]
+        theirs = self.source.schema.names
+        renamed = [f"{theirs[i]} as {f.name}" for i, f in self._own_columns.items() if f.name != theirs[i]]
+        notes = list(self.source.notes)
+        if served:
+            notes.append(f"Columns used: {', '.join(served)}.")
+        if renamed:
+            notes.append(f"Kept under other names, since theirs are taken: {', '.join(renamed)}.")
+        if "distance" not in self.matches and (unused := [n for n in theirs if n.lower().startswith("dist")]):
+            notes.append(f"Not taken as distances: {', '.join(unused)}. To use one, say --column distance=NAME:UNIT.")
+        if not any(name.endswith(("_error", "_low")) for name in self.matches):
+            notes.append("There are no error columns, so orbits and scores come from the values alone.")
+        if "source_id" not in self.matches:
+            notes.append("There is no source_id column, so stars have no IDs.")
+        return [f"{self.source.name}: {note}" for note in notes]
+
+    def read(self, table: pa.Table, first_row: int = 0) -> Chunk:
+        labels = self.labels(table)
+        ledger = Ledger(labels["source_id"], first_row)
+        stars = {}
+        for ours, (theirs, _, factor) in self.matches.items():
+            if ours in FLAGS:
+                stars[ours] = values.flags(table[theirs])
+            elif ours not in labels:
+                found, unreadable = values.numbers(table[theirs])
+                stars[ours] = _plausible(ours, found if factor == 1 else found * factor)
+                if unreadable.any():
+                    example = table[theirs][int(unreadable.argmax())].as_py()
+                    ledger.record(f"text in {theirs}, such as “{example}”, read as missing", unreadable)
+        low, high = stars.pop("distance_low", None), stars.pop("distance_high", None)
+        if low is not None and high is not None:
+            stars.setdefault("distance_error", np.abs(high - low) / 2)
+        if "mg_fe" in stars and "mn_fe" in stars:
+            stars.setdefault("mg_mn", stars["mg_fe"] - stars["mn_fe"])
+        stars = {name: stars.get(name, np.full(len(table), np.nan)) for name in MEASURED} | stars
+        if self._has_parallax:
+            _fill_distances(stars, labels.get("gaia_release"), ledger)
+        self._check_units(stars)
+        own = [table[index].cast(field.type) for index, field in self._own_columns.items()]
+        schema = pa.schema([*pa.table(labels).schema, *self._own_columns.values()])
+        return Chunk(stars, pa.table([*labels.values(), *own], schema=schema), ledger)
+
+    @property
+    def _has_parallax(self) -> bool:
+        return "parallax" in self.matches or "parallax_corrected" in self.matches
+
+    def labels(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
+        """`source_id`, and `gaia_release` if a column, a designation or a column's name tells it."""
+        labels = {"source_id": pa.chunked_array([pa.nulls(len(table), pa.int64())])}
+        names = {name.lower(): name for name in table.column_names}
+        id_name = self.matches["source_id"].theirs if "source_id" in self.matches else ""
+        if id_name:
+            labels["source_id"] = values.identifiers(id_name, table[id_name])
+        stated = self.matches["gaia_release"].theirs if "gaia_release" in self.matches else None
+        if stated := stated or names.get("designation"):
+            found = pc.extract_regex(table[stated].cast(pa.string()), _RELEASE)
+            labels["gaia_release"] = pc.utf8_upper(pc.struct_field(found, "release"))
+        elif named := re.search(_RELEASE, "DR2" if id_name.lower() == "gaia_source_id" else id_name):
+            labels["gaia_release"] = pa.chunked_array([pa.repeat(named[0].upper(), len(table))])
+        return labels
+
+    def _name_own_columns(self) -> dict[int, pa.Field]:
+        """The user's columns by position. Names are unique in any letter case, as FITS wants."""
+        replaced = {match.theirs for ours, match in self.matches.items() if match.theirs.lower() == ours}
+        ids = self.matches.get("source_id")
+        if ids and not values.is_number(self.source.schema.field(ids.theirs).type):
+            replaced.discard(ids.theirs)  # it may hold names that are no Gaia IDs
+        taken, fields = set(COLUMNS), {}
+        for index, field in enumerate(self.source.schema):
+            if field.name in replaced:
+                continue
+            if pa.types.is_nested(field.type):
+                self.source.notes.append(f"The array column {field.name} is left out.")
+                continue
+            name = field.name
+            while name.lower() in taken:
+                name += "_input"
+            taken.add(name.lower())
+            simple = values.is_number(field.type) or field.type in (pa.bool_(), pa.null())
+            fields[index] = with_unit(pa.field(name, field.type if simple else pa.string()), unit_of(field))
+        return fields
+
+    def _check_units(self, stars: Mapping[str, np.ndarray]) -> None:
+        across = 4.74 * stars["distance"][:1000] * np.hypot(stars["pmra"][:1000], stars["pmdec"][:1000])
+        along = np.abs(stars["radial_velocity"][:1000])
+        for name, speed, unit in (("distance", across, "pc"), ("radial_velocity", along, "m/s")):
+            speed = speed[np.isfinite(speed)]
+            if name in self.matches and len(speed) and np.median(speed) > _TOO_FAST:
+                theirs = self.matches[name].theirs
+                raise InputError(
+                    f"{self.source.name}: with {theirs} in {COLUMNS[name].unit}, the typical star moves at "
+                    f"{np.median(speed):,.0f} km/s. If it is in {unit}, say --column {name}={theirs}:{unit}."
+                )
+
+
+def _plausible(name: str, found: np.ndarray) -> np.ndarray:
+    """Values that cannot be are missing."""
+    if name.endswith("_error"):
+        return np.where(found >= 0, found, np.nan)
+    if name.startswith("distance"):
+        return np.where(found > 0, found, np.nan)
+    if name == "ra":
+        return np.where(np.abs(found) <= 360, found + 360 * (found < 0), np.nan)
+    limit = 90 if name == "dec" else 1 if name.endswith("_corr") else None
+    if (MEASURED | OPTIONAL)[name].unit == "dex":
+        limit = 9
+    return found if limit is None else np.where(np.abs(found) <= limit, found, np.nan)
+
+
+def _fill_distances(stars: dict[str, np.ndarray], stated: pa.ChunkedArray | None, ledger: Ledger) -> None:
+    """Give stars without a distance one from their parallax. `parallax` itself is never changed."""
+    count = len(stars["distance"])
+    missing = np.full(count, np.nan)
+    wanted = np.isnan(stars["distance"])
+    corrected = stars.get("parallax_corrected", missing).copy()
+    raw = wanted & np.isnan(corrected) & np.isfinite(stars.get("parallax", missing))
+    by_recipe, release = np.zeros(count, bool), np.full(count, _ASSUMED_RELEASE, "U4")
+    if raw.any():
+        if stated is not None:
+            release[:] = stated.fill_null(_ASSUMED_RELEASE).to_numpy()
+        offset, by_recipe[raw] = parallax.zero_point({k: v[raw] for k, v in stars.items()}, release[raw])
+        corrected[raw] = stars["parallax"][raw] - offset
+    distance, error = parallax.invert(corrected, stars.get("parallax_error", missing))
+    used = wanted & np.isfinite(distance)
+    stars["parallax_corrected"] = corrected
+    stars["distance"] = np.where(used, distance, stars["distance"])
+    stars["distance_error"] = np.where(used, error, stars["distance_error"])
+    stars["distance_from_parallax"] = used | stars.get("distance_from_parallax", False)
+
+    corrections = {"as given in parallax_corrected": ~raw, "zero point of Lindegren et al. (2021)": by_recipe}
+    assumed = " (release assumed)" if stated is None else ""
+    for name in np.unique(release[raw]) if stated is not None else [_ASSUMED_RELEASE]:
+        known = parallax.GLOBAL_OFFSET.get(name)
+        how = f"{name} offset of {known} mas{assumed}" if known else f"no zero point is known for {name}"
+        corrections[how] = raw & ~by_recipe & (release == name)
+    usable = used & np.isfinite(stars["pmra"] + stars["pmdec"] + stars["radial_velocity"])
+    for how, rows in corrections.items():
+        ledger.record(f"distance from parallax, {how}", usable & rows, name=False)

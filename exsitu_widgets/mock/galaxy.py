@@ -1,0 +1,97 @@
+"""The simulated Galaxy as a table of stars, made a chunk at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from ..catalogue.columns import to_arrow
+from ..catalogue.files import CHUNK_ROWS, Source
+from ..catalogue.sample_cuts import behind_the_centre
+from ..dynamics import frame
+from ..dynamics.potential import mcmillan17, potential_at
+from ..errors import InputError
+from . import survey
+from .components import COMPONENTS
+
+MOST_STARS = 2_000_000_000
+DEMO_SEED, TRAINING_SEED = 1_000_001, 1_000_002  # apart from each other, and from seeds that users pick
+_WITH_ABUNDANCES = 0.03
+_FIRST_ID = 8 * 10**18  # beyond Gaia's IDs, so that a simulated star never matches a real one
+_FULL_COUNTS = np.array([component.in_full for component in COMPONENTS.values()])
+
+Stars = dict[str, np.ndarray]
+
+
+def simulate(stars: int, seed: int = 0) -> Source:
+    """Exactly that many stars that pass the paper's sample cuts, with the components in fair shares."""
+    if not 1 <= stars <= MOST_STARS or seed < 0:
+        raise InputError(f"Simulate from 1 to {MOST_STARS:,} stars, with a seed that is not negative.")
+    edges = np.round(np.cumsum([0, *_FULL_COUNTS]) / _FULL_COUNTS.sum() * stars).astype(int)
+    return _source(np.diff(edges), seed, weighted=False)
+
+
+def simulate_demo() -> Source:
+    """Far more than the halo's share of stars. `sampling_weight` restores the proportions."""
+    return _source(np.array([component.in_demo for component in COMPONENTS.values()]), DEMO_SEED, weighted=True)
+
+
+def _source(counts: np.ndarray, seed: int, weighted: bool) -> Source:
+    samplers = {
+        index: component.shape.sampler(count, np.random.default_rng([seed, 0, index]))
+        for index, (component, count) in enumerate(zip(COMPONENTS.values(), counts, strict=True))
+        if count
+    }
+    parts = -(-counts.sum() // (2 * CHUNK_ROWS))
+
+    def part(number: int, done: np.ndarray, sizes: np.ndarray) -> pa.Table:
+        rng = np.random.default_rng([seed, 1, number])
+        drawn = [_component(index, sampler, sizes[index], rng) for index, sampler in samplers.items()]
+        order = rng.permutation(sizes.sum())
+        stars = {name: np.concatenate([some[name] for some in drawn])[order] for name in drawn[0]}
+        component = np.repeat(np.arange(len(sizes)), sizes)[order]
+        ids = _FIRST_ID + seed % 10**7 * 10**10 + done.sum() + np.arange(len(order))
+        # Stars drawn from one orbit are siblings; any other star is its own parent.
+        stars["parent"] = np.where(stars["parent"] < 0, ids, component * 10**6 + stars["parent"])
+        if weighted:
+            stars["sampling_weight"] = (_FULL_COUNTS / counts)[component]
+        labels = {
+            "simulated": np.ones(len(order), bool),
+            "true_component": pa.array(list(COMPONENTS)).take(component),
+            "true_exsitu": np.array([c.exsitu for c in COMPONENTS.values()])[component],
+            "in_sgr_stream": component == list(COMPONENTS).index("sgr-stream"),
+        }
+        return to_arrow({"source_id": ids, **stars, **labels})
+
+    def chunks() -> Iterator[pa.Table]:
+        for number in range(parts):
+            done = counts * number // parts
+            yield part(number, done, counts * (number + 1) // parts - done)
+
+    return Source(f"simulated Galaxy, seed {seed}", part(0, 0 * counts, 0 * counts).schema, int(counts.sum()), chunks)
+
+
+def _component(index: int, sampler: Callable, count: int, rng: np.random.Generator) -> Stars:
+    """Draws until enough stars have passed the sample cuts."""
+    batches: list[Stars] = []
+    while (wanted := count - sum(len(batch["ra"]) for batch in batches)) or not batches:
+        phase, parent = sampler(wanted, rng)
+        stars = survey.measure(phase, rng) | {"parent": parent}
+        passing = _in_sample(stars)
+        batches.append({name: values[passing] for name, values in stars.items()})
+    stars = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    measured = rng.random(count) < _WITH_ABUNDANCES
+    for name, values in list(COMPONENTS.values())[index].chemistry.sample(measured.sum(), rng).items():
+        stars[name] = np.full(count, np.nan)
+        stars[name][measured] = values
+    return stars
+
+
+def _in_sample(stars: Stars) -> np.ndarray:
+    phase = frame.phase_space(stars)
+    x, y, z = phase[:3].astype(np.float32)
+    energy = potential_at(mcmillan17().grid, np.hypot(x, y), z) + (phase[3:] ** 2).sum(axis=0) / 2
+    lon, lat = frame.galactic(stars["ra"], stars["dec"])
+    # The margin keeps the median over the error draws bound too.
+    passing = (energy < -2_000) & (stars["distance_error"] < 0.3 * stars["distance"])
+    return passing & ~behind_the_centre({"x": x, "y": y, "z": z, "l": lon, "b": lat})

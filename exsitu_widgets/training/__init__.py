@@ -1,0 +1,1 @@
+"""The two-phase network of Li et al. Only `networks` and `stars` import TensorFlow."""

@@ -1,0 +1,98 @@
+"""The paper's networks, loss and schedule in Keras (sections 2.1 and 2.2)."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+from sklearn.preprocessing import RobustScaler, StandardScaler
+from tqdm.auto import tqdm
+
+from .model import Layers, Model
+
+BASE_WIDTHS = (64, 128, 128, 128, 64)
+ACTION_WIDTHS = (16,)  # wider ones overfit a few hundred real ex-situ stars
+HEAD_WIDTH = 16
+
+
+class Examples(NamedTuple):
+    inputs: Any  # an array, or a list of them
+    labels: np.ndarray
+
+
+def base_network(phase: np.ndarray) -> keras.Sequential:
+    """NN_FIRE's shape, with a standard scaler fitted to these positions and velocities."""
+    scaler = StandardScaler().fit(phase)
+    output = keras.layers.Dense(1, activation="sigmoid")
+    return keras.Sequential([*_stack(scaler.mean_, scaler.scale_, BASE_WIDTHS), output], name="base")
+
+
+def parallel_network(base: keras.Sequential, actions: np.ndarray) -> keras.Model:
+    """NN_parallel's shape: the frozen base beside a network of the actions, which get a robust scaler.
+
+    The base keeps its own scaler, since frozen weights mean nothing on another scale.
+    """
+    base.trainable = False  # this also stops its batch normalisation from following new inputs
+    scaler = RobustScaler().fit(actions)
+    dynamic = keras.Sequential(_stack(scaler.center_, scaler.scale_, ACTION_WIDTHS), name="actions")
+    head = keras.Sequential(
+        [keras.layers.Dense(HEAD_WIDTH, activation="relu"), keras.layers.Dense(1, activation="sigmoid")],
+        name="head",
+    )
+    inputs = [keras.Input((6,)), keras.Input((3,))]
+    return keras.Model(inputs, head(keras.layers.Concatenate()([base(inputs[0]), dynamic(inputs[1])])))
+
+
+def _stack(centre: np.ndarray, scale: np.ndarray, widths: Sequence[int]) -> list:
+    layers = [keras.Input((len(centre),)), keras.layers.Normalization(mean=centre, variance=scale**2)]
+    for width in widths:
+        layers += [keras.layers.Dense(width), keras.layers.BatchNormalization(momentum=0.9), keras.layers.ReLU()]
+    return layers
+
+
+def focal_loss() -> keras.Loss:
+    """Eq. 1, with γ = 2."""
+    return keras.losses.BinaryFocalCrossentropy(gamma=2)
+
+
+def fit(network: keras.Model, training: Examples, validation: Examples, epochs: int, title: str) -> None:
+    """Adam from 10⁻³, halved after 5 epochs without gain down to 10⁻⁶; stops after 10, at the best epoch."""
+    network.compile(keras.optimizers.Adam(1e-3), focal_loss(), steps_per_execution=16)
+    with tqdm(total=epochs, desc=title, unit="epoch", disable=None) as progress:
+        network.fit(
+            *training,
+            validation_data=tuple(validation),
+            batch_size=1024,
+            epochs=epochs,
+            verbose=0,
+            callbacks=[
+                keras.callbacks.ReduceLROnPlateau(factor=0.5, patience=5, min_delta=0, min_lr=1e-6),
+                keras.callbacks.EarlyStopping(patience=10, restore_best_weights=True),
+                keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: progress.update()),
+            ],
+        )
+
+
+def to_model(parallel: keras.Model, card: dict[str, Any]) -> Model:
+    base, actions, head = (_fold(parallel.get_layer(name)) for name in ("base", "actions", "head"))
+    return Model(base, actions, head, card)
+
+
+def _fold(network: keras.Sequential) -> Layers:
+    """Merge the scaler into the dense layer after it, and each batch normalisation into the one before."""
+    folded: Layers = []
+    centre, scale = np.zeros(1), np.ones(1)
+    for layer in network.layers:
+        if isinstance(layer, keras.layers.Normalization):
+            centre, scale = np.ravel(layer.mean), np.sqrt(np.ravel(layer.variance))
+        elif isinstance(layer, keras.layers.Dense):
+            weights, bias = layer.get_weights()
+            weights = weights / scale[:, None]
+            folded.append(np.vstack([weights, bias - (centre[:, None] * weights).sum(axis=0)]))
+            centre, scale = np.zeros(1), np.ones(1)
+        elif isinstance(layer, keras.layers.BatchNormalization):
+            gain, shift, mean, variance = layer.get_weights()
+            folded[-1][-1] -= mean
+            folded[-1] *= gain / np.sqrt(variance + layer.epsilon)
+            folded[-1][-1] += shift
+    return [layer.astype(np.float32) for layer in folded]

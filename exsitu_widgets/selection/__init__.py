@@ -1,0 +1,1 @@
+"""Cuts as immutable data, the paper's presets, recipes and export."""

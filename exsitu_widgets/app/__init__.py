@@ -1,0 +1,1 @@
+"""Widgets and views. They draw, and report gestures."""

@@ -1,0 +1,47 @@
+"""Starting Voila or JupyterLab on loopback."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ..catalogue.store import DEFAULT_VARIABLE, Catalogue
+from ..disk import shipped
+
+NOTEBOOK_COPIES = Path("exsitu-notebooks")
+
+
+def launch(command: str, catalogue: Path | None, port: int | None, browser: bool) -> None:
+    """Become the server. Its address holds a token, since other users of the machine can reach loopback."""
+    stars = Catalogue.open(catalogue) if catalogue else Catalogue.demo()  # fail here, not in the browser
+    settings = [str(Path(__file__).parent / "jupyter"), *filter(None, [os.environ.get("JUPYTER_PATH")])]
+    environment = os.environ | {
+        DEFAULT_VARIABLE: str(stars.path.resolve()),
+        "JUPYTER_PATH": os.pathsep.join(settings),
+    }
+    arguments = _voila() if command == "app" else _lab()
+    server = "Voila" if command == "app" else "ServerApp"
+    arguments += [f"--{server}.ip=127.0.0.1", f"--{server}.open_browser={browser}"]
+    if port is not None:
+        arguments += [f"--{server}.port={port}", f"--{server}.port_retries=0"]
+    os.execve(sys.executable, [sys.executable, "-m", *arguments], environment)
+
+
+def _voila() -> list[str]:
+    return ["voila", str(shipped("notebooks") / "app.ipynb"), "--template=exsitu", "--token", "--show_tracebacks=True"]
+
+
+def _lab() -> list[str]:
+    NOTEBOOK_COPIES.mkdir(exist_ok=True)
+    for notebook in shipped("notebooks").glob("*.ipynb"):
+        if not (NOTEBOOK_COPIES / notebook.name).exists():  # the user's edits stay
+            shutil.copyfile(notebook, NOTEBOOK_COPIES / notebook.name)
+    return [
+        "jupyterlab",
+        "--allow-root",
+        f"--LabApp.default_url=/lab/tree/{NOTEBOOK_COPIES}/explore.ipynb",
+        # These three would call outside hosts.
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]

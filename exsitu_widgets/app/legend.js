@@ -1,0 +1,60 @@
+// The list of structures. Names are users' text, so nothing here is parsed as HTML.
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties)
+  made.append(...children)
+  return made
+}
+
+function render({model, el}) {
+  let rows = []
+
+  function pick(names, on) {
+    const others = model.get("picked").filter(name => !names.includes(name))
+    model.set("picked", on ? [...others, ...names] : others)
+    model.save_changes()
+  }
+
+  // One line, for the entries with these numbers; 0 stands for the unclaimed stars.
+  function row({label, colour, about = "", needs = ""}, numbers) {
+    const names = numbers.filter(Boolean).map(number => model.get("entries")[number - 1].name)
+    const box = element("input", {type: "checkbox", disabled: !names.length, onchange: () => pick(names, box.checked)})
+    const swatch = element("i", {style: `background: ${colour}`})
+    const count = element("output", {})
+    rows.push({box, count, names, numbers, needs})
+    return element("label", {title: needs ? `${needs} Give it to Open.` : about}, box, swatch, element("span", {}, label), count)
+  }
+
+  function build() {
+    rows = []
+    const numbered = model.get("entries").map((entry, i) => ({...entry, number: i + 1}))
+    const clusters = numbered.filter(entry => entry.cluster)
+    const line = entry => row(entry, [entry.number])
+    const all = {label: `${clusters.length} clusters`, colour: clusters[0]?.colour}
+    el.replaceChildren(
+      element("div", {className: "exsitu-legend"},
+        ...numbered.filter(entry => !entry.cluster).map(line),
+        row(all, clusters.map(entry => entry.number)),
+        row({label: "unclaimed", colour: model.get("unclaimed_colour")}, [0])),
+      element("details", {},
+        element("summary", {}, "Single clusters"),
+        element("div", {className: "exsitu-legend"}, ...clusters.map(line))))
+    refresh()
+  }
+
+  function refresh() {
+    const [counts, picked] = [model.get("counts"), model.get("picked")]
+    for (const {box, count, names, numbers, needs} of rows) {
+      const chosen = names.filter(name => picked.includes(name)).length
+      box.checked = chosen > 0 && chosen == names.length
+      box.indeterminate = chosen > 0 && !box.checked
+      count.value = needs ? "no list" : numbers.reduce((sum, number) => sum + counts[number], 0).toLocaleString("en")
+    }
+  }
+
+  model.on("change:entries", build)
+  model.on("change:counts change:picked", refresh)
+  build()
+}
+
+export default {render}

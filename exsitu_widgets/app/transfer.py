@@ -1,0 +1,43 @@
+"""Files to and from the browser, over the widget connection: Voila serves none itself."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+import anywidget
+
+PIECE_BYTES = 4_000_000  # the server drops messages over 10 MB
+
+
+class Transfer(anywidget.AnyWidget):
+    """The Open button, and downloads. The page's style rides along."""
+
+    _esm = f"const PIECE_BYTES = {PIECE_BYTES}\n" + Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    _css = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+
+    def __init__(self, opened: Callable[[Path], None], guarded: Callable[[Callable], Callable]) -> None:
+        super().__init__()
+        self._opened, self._scratch = opened, TemporaryDirectory(prefix="exsitu-")
+        self.on_msg(guarded(self._receive))
+
+    def download(self, name: str, write: Callable[[Path], None]) -> None:
+        with TemporaryDirectory(dir=self._scratch.name) as folder:
+            write(path := Path(folder) / name)
+            with path.open("rb") as file:
+                while piece := file.read(PIECE_BYTES):
+                    self.send({"kind": "piece"}, [piece])
+        self.send({"kind": "save", "name": name})
+
+    def _receive(self, _: object, message: dict[str, Any], buffers: list) -> None:
+        try:
+            if message["first"]:
+                self._upload = Path(mkdtemp(dir=self._scratch.name)) / Path(message["name"]).name
+            with self._upload.open("ab") as file:
+                file.writelines(buffers)
+        except OSError:
+            self.send({"kind": "stop"})
+            raise
+        self.send({"kind": "stop" if message["last"] else "more"})
+        if message["last"]:
+            self._opened(self._upload)

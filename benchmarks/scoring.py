@@ -1,0 +1,89 @@
+"""`exsitu score`, file to catalogue, against Agama computing only the actions of the paper's 100 draws.
+
+Needs the `agama` extra. Both use every core. The stars are simulated.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import agama
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from astropy.table import Table
+from tqdm import trange
+
+from exsitu_widgets import simulate
+from exsitu_widgets.catalogue.columns import COORDINATES, MEASURED
+from exsitu_widgets.dynamics import frame
+from exsitu_widgets.dynamics.tabulate import agama_mcmillan17
+
+
+def time_exsitu(table):
+    """The whole command, start-up included."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "exsitu_widgets", "score", table, "-o", table.with_name("catalogue")]
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def time_agama(stars, draws):
+    """The action finder alone: no start-up, reading, drawing, change of frame or medians."""
+    finder, rng, spent = agama.ActionFinder(agama_mcmillan17()), np.random.default_rng(0), 0
+    for _ in trange(draws, desc="Agama", disable=None):
+        drawn = {name: rng.normal(stars[name], stars.get(f"{name}_error", 0)) for name in COORDINATES}
+        phase = np.ascontiguousarray(frame.phase_space(drawn).T)
+        start = time.perf_counter()
+        finder(phase)
+        spent += time.perf_counter() - start
+    return spent
+
+
+def as_in_the_archive(table):
+    """Parallaxes in place of distances, with all that the zero point and the correlations need."""
+    rng, count = np.random.default_rng(0), len(table)
+    distance, error = table["distance"].to_numpy(), table["distance_error"].to_numpy()
+    added = {
+        "parallax": 1 / distance - 0.03,
+        "parallax_error": error / distance**2,
+        "nu_eff_used_in_astrometry": rng.uniform(1.3, 1.6, count),
+        "ecl_lat": rng.uniform(-90, 90, count),
+        "astrometric_params_solved": np.full(count, 31),
+        **{f"{pair}_corr": rng.uniform(-0.4, 0.4, count) for pair in ("parallax_pmra", "parallax_pmdec", "pmra_pmdec")},
+    }
+    return pa.table({name: table[name] for name in table.column_names if "distance" not in name} | added)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stars", type=int, default=1_000_000)
+    parser.add_argument("--draws", type=int, default=100, help="fewer are quicker, and are scaled up to 100")
+    args = parser.parse_args()
+    table = pa.concat_tables(simulate(args.stars, seed=7).chunks())
+    table = table.select(["source_id", *MEASURED, "ruwe", "phot_g_mean_mag"])
+    stars = {name: table[name].to_numpy() for name in table.column_names}
+    writers = {
+        "distances.parquet": lambda path: pq.write_table(table, path),
+        "distances.fits": lambda path: Table(stars).write(path),
+        "distances.csv": lambda path: pyarrow.csv.write_csv(table, path),
+        "parallaxes.parquet": lambda path: pq.write_table(as_in_the_archive(table), path),
+    }
+    ours = {}
+    with TemporaryDirectory() as folder:
+        for name, write in writers.items():
+            write(path := Path(folder) / name)
+            ours[name] = median(time_exsitu(path) for _ in range(3))
+    peer = time_agama(stars, args.draws) * 100 / args.draws
+    print(f"{args.stars:,} stars, {pa.cpu_count()} cores. Agama, {args.draws} of 100 draws timed: {peer:.0f} s")
+    for name, seconds in ours.items():
+        print(f"exsitu score {name:<20}{seconds:6.2f} s {peer / seconds:5.0f} times as fast")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""`python -m exsitu_widgets.demo` rebuilds the demo catalogue."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+
+from .catalogue.store import writing
+from .disk import shipped
+from .mock.galaxy import simulate_demo
+from .scoring import score
+
+
+def build(path: Path) -> None:
+    with TemporaryDirectory() as folder:
+        stars = score(simulate_demo(), Path(folder) / "demo", cuts=False)
+        table = stars.take(np.arange(len(stars)))
+    floats = [field.name for field in table.schema if pa.types.is_floating(field.type)]
+    table = pa.table(
+        [_shortened(name, table[name]) if name in floats else table[name] for name in stars.columns], stars.schema
+    )
+    packing = {"compression": "zstd", "compression_level": 15, "use_byte_stream_split": floats}
+    with writing(path, table.schema, stars.provenance, **packing) as writer:
+        writer.write_table(table)
+
+
+def _shortened(name: str, column: pa.ChunkedArray) -> np.ndarray:
+    """Digits far below the errors are noise, and would take half of the file."""
+    bits = 8 if name.endswith("_error") or name == "ruwe" else 24 if name in ("ra", "dec", "l", "b") else 16
+    mantissa, exponent = np.frexp(column.to_numpy())
+    return np.ldexp(np.round(mantissa * 2**bits), exponent - bits)
+
+
+if __name__ == "__main__":
+    build(shipped("data") / "demo.parquet")

@@ -1,0 +1,150 @@
+"""The page in real Chromium."""
+
+import re
+from urllib.parse import urlsplit
+
+import by_hand
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+from astropy.table import Table
+from playwright.sync_api import expect
+
+from exsitu_widgets import Selection, simulate
+
+
+@pytest.fixture(scope="module")
+def address(serve):
+    return serve("app")
+
+
+def visit(page, address):
+    page.goto(address)
+    page.wait_for_selector(".exsitu-plots[data-frames]", timeout=90_000)
+    return page
+
+
+@pytest.fixture
+def app(page, address):
+    return visit(page, address)
+
+
+def drag(page, slider, share, handle=0):
+    """With the mouse, to a share of the track's length."""
+    track = page.locator(f"{slider} .noUi-base").bounding_box()
+    page.locator(f"{slider} .noUi-handle").nth(handle).hover()
+    page.mouse.down()
+    page.mouse.move(track["x"] + share * track["width"], track["y"], steps=12)
+    page.mouse.up()
+
+
+def expect_selected(page, count):
+    expect(page.locator(".exsitu-count")).to_have_text(f"{count:,} selected")
+    expect(page.locator(".exsitu-chemistry .exsitu-caption")).to_contain_text(f"of {count:,} measured")
+
+
+def download(page, button):
+    with page.expect_download() as waiting:
+        page.get_by_role("button", name=button).click()
+    return waiting.value
+
+
+def picture(page, view):
+    return page.locator(f".exsitu-{view} .exsitu-figure").screenshot()
+
+
+def test_real_stars_from_threshold_to_download(page, serve, real):
+    visit(page, serve("app", real.path))
+    expect(page.locator(".exsitu-title")).to_have_text(f"real {len(real):,} stars real")
+    for threshold in (0.3, 0.64):  # the second export has the same name, and must not be the first again
+        drag(page, ".exsitu-threshold", threshold)
+        page.get_by_label("GSE").check()
+        expected = by_hand.structures(real.path, threshold).query("structure == 'gse'")
+        expect_selected(page, len(expected))
+        members = Table.read(download(page, "Export").path(), format="fits")
+        assert members["source_id"].tolist() == expected.source_id.tolist() != []
+
+
+def test_the_demo_fits_one_screen_and_says_it_is_simulated(app):
+    expect(app.locator(".exsitu-title mark")).to_have_text("simulated")
+    for part in (".exsitu-threshold", ".exsitu-sky", ".exsitu-energy", ".exsitu-chemistry", ".exsitu-cut-j_z"):
+        expect(app.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert app.evaluate("document.documentElement.scrollHeight") <= 900
+    app.locator(".exsitu-header select").select_option("CSV")
+    assert download(app, "Export").suggested_filename == "demo-simulated-members.csv"
+
+
+def test_cuts_redraw_every_view_and_can_be_undone(app, demo):
+    views, above = ("sky", "energy", "chemistry"), demo["p_exsitu"] > 0.5
+    before = [picture(app, view) for view in views]
+    drag(app, ".exsitu-cut-eta", 0.3, handle=1)
+    expect_selected(app, (above & (demo["eta"] < -0.4)).sum())
+    assert all(picture(app, view) != old for view, old in zip(views, before, strict=True))
+
+    box = app.locator(".exsitu-cut-energy").get_by_placeholder("min")
+    box.fill("-1.5e5")
+    box.press("Enter")
+    expect_selected(app, (above & (demo["eta"] < -0.4) & (demo["energy"] > -1.5e5)).sum())
+    saved = Selection.load(download(app, "Save").path())
+    assert saved == Selection().with_range("eta", high=-0.4).with_range("energy", low=-1.5e5)
+    app.get_by_role("button", name="Undo").click()
+    expect_selected(app, (above & (demo["eta"] < -0.4)).sum())
+    expect(box).to_have_value("")
+
+
+def test_zooming_draws_the_stars_anew(app):
+    plots, sky = app.locator(".exsitu-plots"), app.locator(".exsitu-sky").bounding_box()
+    sent = []
+    app.on("websocket", lambda socket: socket.on("framereceived", lambda data: sent.append(data)))
+    visit(app, app.url)
+    frames = plots.get_attribute("data-frames")
+    app.mouse.move(sky["x"] + sky["width"] / 2, sky["y"] + sky["height"] / 2)
+    app.mouse.wheel(0, -400)
+    expect(plots).not_to_have_attribute("data-frames", frames)
+    app.wait_for_timeout(1000)
+    windows = [re.search(rb'"windows": ?{"sky": ?\[([^\]]+)', data) for data in sent if isinstance(data, bytes)]
+    _, _, bottom, top, *_ = map(float, [found for found in windows if found][-1][1].split(b","))
+    assert top - bottom < 1.5
+
+
+def test_tabs_show_exact_ids_and_weighted_fractions(app, demo):
+    expect(app.locator(".exsitu-tabs td").first).to_have_text(str(demo["source_id"][demo["p_exsitu"].argmax()]))
+    app.get_by_text("Fractions").click()
+    share = np.average(demo["p_exsitu"] > 0.5, weights=demo["sampling_weight"])
+    expect(app.locator(".exsitu-tabs")).to_contain_text(f"{share:.2%}")
+
+
+def test_mistakes_get_a_message_and_the_selection_stays(app, demo, tmp_path):
+    box = app.locator(".exsitu-cut-j_r").get_by_placeholder("max")
+    box.fill("<b>lots</b>")
+    box.press("Enter")
+    expect(app.locator(".exsitu-message")).to_contain_text("must be a finite number, not '<b>lots</b>'")
+    (tmp_path / "broken.json").write_text("{")
+    app.set_input_files("input[type=file]", tmp_path / "broken.json")
+    expect(app.locator(".exsitu-message")).to_contain_text("not a usable recipe")
+    expect_selected(app, (demo["p_exsitu"] > 0.5).sum())
+
+
+def test_open_scores_a_table_of_more_than_ten_megabytes(app, tmp_path):
+    pyarrow.csv.write_csv(pa.concat_tables(simulate(50_000).chunks()), path := tmp_path / "mine.csv")
+    assert path.stat().st_size > 11e6
+    app.set_input_files("input[type=file]", path)
+    expect(app.locator(".exsitu-title")).to_have_text("mine 50,000 stars simulated", timeout=90_000)
+
+
+def test_the_page_needs_its_token(page, address):
+    page.goto(f"http://{urlsplit(address).netloc}/")
+    assert "/login" in page.url
+
+
+def test_jupyterlab_runs_the_notebook_both_ways(page, serve, demo):
+    page.goto(serve("lab"))
+    page.get_by_text("Python 3 (exsitu) | Idle").wait_for(timeout=90_000)
+    page.locator(".lm-MenuBar-itemLabel", has_text="Run").click()
+    page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
+    page.locator(".jp-Notebook .jp-Cell").first.scroll_into_view_if_needed()
+    above = by_hand.structures(demo.path, 0.6).query("distance < 10")
+    expect_selected(page, above.structure.isin(["gse", "sequoia"]).sum())
+    page.get_by_label("GSE").uncheck()
+    expect_selected(page, (above.structure == "sequoia").sum())

@@ -7,6 +7,7 @@ from astropy.table import Table
 
 from exsitu_widgets import Cone, InputError, Listed, Range, Selection, Structure, select
 from exsitu_widgets.cli import main
+from exsitu_widgets.selection import evaluate
 from exsitu_widgets.selection.fractions import fractions
 
 
@@ -15,6 +16,15 @@ def test_structures_are_the_papers_in_its_order(demo, threshold):
     expected, members = by_hand.structures(demo.path, threshold), select(demo, Selection(threshold))
     assert members.rows.tolist() == expected.index.tolist()
     assert members.structure_names.tolist() == expected.structure.tolist()
+
+
+def test_an_evaluators_memory_and_blocks_change_nothing(demo, monkeypatch):
+    thresholds = [0.9, 0.2, 0.61, 0, 0.61]
+    expected = [select(demo, Selection(threshold)).claims for threshold in thresholds]
+    monkeypatch.setattr(evaluate, "_BLOCK", 7001)
+    evaluator = evaluate.Evaluator(demo)
+    for threshold, claims in zip(thresholds, expected, strict=True):
+        assert np.array_equal(evaluator(Selection(threshold)).claims, claims)
 
 
 def test_random_cuts_and_picks(demo):

@@ -22,6 +22,7 @@ def launch(command: str, catalogue: Path | None, port: int | None, browser: bool
     arguments = _voila() if command == "app" else _lab()
     server = "Voila" if command == "app" else "ServerApp"
     arguments += [f"--{server}.ip=127.0.0.1", f"--{server}.open_browser={browser}"]
+    arguments.append("--KernelManager.transport_encryption=auto")  # or other users could listen to the kernel
     if port is not None:
         arguments += [f"--{server}.port={port}", f"--{server}.port_retries=0"]
     os.execve(sys.executable, [sys.executable, "-m", *arguments], environment)

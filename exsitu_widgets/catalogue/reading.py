@@ -79,8 +79,7 @@ class Reader:
                 found, unreadable = values.numbers(table[theirs])
                 stars[ours] = _plausible(ours, found if factor == 1 else found * factor)
                 if unreadable.any():
-                    example = table[theirs][int(unreadable.argmax())].as_py()
-                    ledger.record(f"text in {theirs}, such as “{example}”, read as missing", unreadable)
+                    ledger.record(f"{theirs} is not a plain decimal number, so it is read as missing", unreadable)
         low, high = stars.pop("distance_low", None), stars.pop("distance_high", None)
         if low is not None and high is not None:
             stars.setdefault("distance_error", np.abs(high - low) / 2)
@@ -89,7 +88,8 @@ class Reader:
         stars = {name: stars.get(name, np.full(len(table), np.nan)) for name in MEASURED} | stars
         if self._has_parallax:
             _fill_distances(stars, labels.get("gaia_release"), ledger)
-        self._check_units(stars)
+        if first_row == 0:
+            self._check_units(stars)
         own = [table[index].cast(field.type) for index, field in self._own_columns.items()]
         schema = pa.schema([*pa.table(labels).schema, *self._own_columns.values()])
         return Chunk(stars, pa.table([*labels.values(), *own], schema=schema), ledger)

@@ -63,8 +63,10 @@ def sagittarius(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def within(ra: np.ndarray, dec: np.ndarray, centre: tuple[float, float], radius: float) -> np.ndarray:
     """Which stars lie in a cone."""
-    inside = np.abs(dec - centre[1]) <= radius  # spares most stars the trigonometry
-    inside[inside] = direction(*centre) @ direction(ra[inside], dec[inside]) >= np.cos(np.radians(radius))
+    inside = (dec >= centre[1] - radius) & (dec <= centre[1] + radius)  # spares most stars the trigonometry
+    band = np.flatnonzero(inside)
+    cosine = np.einsum("i,in->n", direction(*centre), direction(ra[band], dec[band]))
+    inside[band] = cosine >= np.cos(np.radians(radius))
     return inside
 
 

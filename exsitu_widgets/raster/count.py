@@ -18,18 +18,26 @@ class Window(NamedTuple):
     height: int
 
 
-def count(x: np.ndarray, y: np.ndarray, window: Window) -> np.ndarray:
-    """Shape (height, width). Missing values are in no pixel."""
-    return tally(pixels(x, y, window), window)
-
-
 def pixels(x: np.ndarray, y: np.ndarray, window: Window) -> np.ndarray:
-    """Each star's place in the flattened image; one past its end for a star outside."""
+    """Each star's place in the flattened image: one past its end for a star outside, or with a missing value."""
     return _pixels(x, y, *map(float, window[:4]), window.width, window.height)
 
 
-def tally(places: np.ndarray, window: Window) -> np.ndarray:
-    return _tally(places, window.width * window.height)[:-1].reshape(window.height, window.width)
+def count(places: np.ndarray, window: Window) -> np.ndarray:
+    """Shape (height, width)."""
+    return _image(_count(places, window.width * window.height), window)
+
+
+def count_members(
+    places: np.ndarray, rows: np.ndarray, colours: np.ndarray, window: Window
+) -> tuple[np.ndarray, np.ndarray]:
+    """The counts of some rows, and each pixel's colour: its majority's if it has one, else one of its stars'."""
+    counts, winners = _count_and_vote(places, rows, colours, window.width * window.height)
+    return _image(counts, window), _image(winners, window)
+
+
+def _image(flat: np.ndarray, window: Window) -> np.ndarray:
+    return flat[:-1].reshape(window.height, window.width)
 
 
 @kernel
@@ -47,8 +55,21 @@ def _pixels(
 
 
 @kernel
-def _tally(places: np.ndarray, size: int) -> np.ndarray:
+def _count(places: np.ndarray, size: int) -> np.ndarray:
     counts = np.zeros(size + 1, np.uint32)
     for place in places:
         counts[place] += 1
     return counts
+
+
+@kernel
+def _count_and_vote(places: np.ndarray, rows: np.ndarray, colours: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
+    """The vote is Boyer and Moore's, which needs one pass and no count per colour."""
+    counts, leader, lead = np.zeros(size + 1, np.uint32), np.zeros(size + 1, np.uint8), np.zeros(size + 1, np.int32)
+    for i in range(len(rows)):
+        place = places[rows[i]]
+        counts[place] += 1
+        if lead[place] == 0:
+            leader[place] = colours[i]
+        lead[place] += 1 if leader[place] == colours[i] else -1
+    return counts, leader

@@ -5,22 +5,22 @@ import numpy as np
 from ..catalogue.objects import CLUSTERS
 from ..compiled import kernel
 
-# Okabe & Ito's colours for the substructures, and the dark ones of Paul Tol's muted set for the dwarfs.
-# Both sets are made for colour-blind readers.
+# Okabe & Ito's colours for the substructures, which are made for colour-blind readers. The others
+# keep as far from those and from each other as they do, under all three simulated kinds of colour blindness.
 COLOURS = {
-    "unclaimed": "#6b7f99",
+    "unclaimed": "#667777",
     "gse": "#e69f00",
     "thamnos": "#009e73",
     "sequoia": "#d55e00",
     "helmi": "#0072b2",
     "wukong": "#cc79a7",
     "pontus": "#56b4e9",
-    "lmc": "#882255",
-    "smc": "#117733",
-    "sgr-core": "#332288",
-    "sgr-stream": "#999933",
+    "lmc": "#773366",
+    "smc": "#005500",
+    "sgr-core": "#110066",
+    "sgr-stream": "#443333",
     "clusters": "#000000",
-    "own": "#aa4499",
+    "own": "#e6d070",
 }
 _LEVELS = 16
 
@@ -37,7 +37,7 @@ def _ramp(colour: str, faintest: float, darkest: float = 1.0) -> list[str]:
 
 
 # 0 is empty. Then come the greys of all stars, and a ramp for each colour.
-PALETTE = ["#ffffff", *_ramp("#808080", 0.36), *(s for c in COLOURS.values() for s in _ramp(c, 0.8, 0.8))]
+PALETTE = ["#ffffff", *_ramp("#969696", 0.4), *(s for c in COLOURS.values() for s in _ramp(c, 0.8, 0.8))]
 
 
 def backdrop(counts: np.ndarray) -> np.ndarray:
@@ -47,10 +47,10 @@ def backdrop(counts: np.ndarray) -> np.ndarray:
     return image
 
 
-def overlay(image: np.ndarray, counts: np.ndarray, places: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """The members over a backdrop. `colours` gives each one's position in `COLOURS`."""
+def overlay(image: np.ndarray, counts: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """The members over a backdrop. `colours` gives each pixel's position in `COLOURS`."""
     image = image.copy()
-    _paint(image, counts, _vote(places, colours, counts.size).reshape(counts.shape), _dot_size(counts), 1 + _LEVELS)
+    _paint(image, counts, colours, _dot_size(counts), 1 + _LEVELS)
     return image
 
 
@@ -58,18 +58,6 @@ def _dot_size(counts: np.ndarray) -> int:
     """The emptier the view, the larger a star is drawn."""
     filled = np.count_nonzero(counts) / counts.size
     return 1 if filled > 0.06 else 2 if filled > 0.003 else 3 if filled > 0.0003 else 5
-
-
-@kernel
-def _vote(places: np.ndarray, colours: np.ndarray, size: int) -> np.ndarray:
-    """A pixel's colour: the majority's if there is one, else one of its stars' (Boyer and Moore)."""
-    leader, lead = np.zeros(size + 1, np.uint8), np.zeros(size + 1, np.int32)
-    for i in range(len(places)):
-        place = places[i]
-        if lead[place] == 0:
-            leader[place] = colours[i]
-        lead[place] += 1 if leader[place] == colours[i] else -1
-    return leader[:size]
 
 
 @kernel

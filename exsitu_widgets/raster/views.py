@@ -1,11 +1,13 @@
 """The three views of a catalogue, and their images."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..catalogue.store import Catalogue
 from ..selection.evaluate import Members
 from . import shade
-from .count import Window, count, pixels, tally
+from .count import Window, count, count_members, pixels
 
 
 def hammer(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -17,7 +19,7 @@ def hammer(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class View:
-    """Keeps the grey backdrop until the window moves."""
+    """Keeps every star's pixel, and the grey backdrop, until the window moves."""
 
     def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
         self.x, self.y = x, y
@@ -25,14 +27,18 @@ class View:
 
     def image(self, members: Members, window: Window) -> np.ndarray:
         if window != self._window:
-            self._backdrop, self._window = shade.backdrop(count(self.x, self.y, window)), window
+            self._places = pixels(self.x, self.y, window)
+            self._backdrop, self._window = shade.backdrop(count(self._places, window)), window
         names = ["unclaimed", *(shade.colour_name(structure.name) for structure in members.selection.structures)]
         colours = np.array([list(shade.COLOURS).index(name) for name in names], np.uint8)[members.claims]
-        places = pixels(self.x.take(members.rows), self.y.take(members.rows), window)
-        return shade.overlay(self._backdrop, tally(places, window), places, colours)
+        return shade.overlay(self._backdrop, *count_members(self._places, members.rows, colours, window))
 
     def measured(self, members: Members) -> int:
-        return int(np.isfinite(self.x.take(members.rows) + self.y.take(members.rows)).sum())
+        return int(np.count_nonzero(self._measured.take(members.rows)))
+
+    @cached_property
+    def _measured(self) -> np.ndarray:
+        return np.isfinite(self.x) & np.isfinite(self.y)
 
 
 def views_of(stars: Catalogue) -> dict[str, View]:

@@ -119,7 +119,9 @@ class Listed:
         return "on a list of members"
 
     def passes(self, stars: Rows) -> np.ndarray:
-        listed = np.isin(stars["source_id"], np.fromiter(self.ids, np.int64))
+        listed = (
+            np.isin(stars["source_id"], np.fromiter(self.ids, np.int64)) if self.ids else np.zeros(len(stars), bool)
+        )
         return listed | (stars[self.column] == 1) if self.column in stars.catalogue else listed
 
 

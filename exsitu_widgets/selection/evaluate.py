@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import takewhile
 
 import numpy as np
 
 from ..catalogue.store import Catalogue
-from .cuts import Cut
+from .cuts import Cluster, Cut
 from .rows import Rows
 from .state import Selection, Structure
+
+_BLOCK = 2**18  # rows whose temporary arrays stay in the cache
 
 
 @dataclass(frozen=True)
@@ -29,17 +33,28 @@ class Members:
 
 
 class Evaluator:
-    """Remembers which structure claims which star, since only the threshold and the structures change that."""
+    """Remembers each structure's candidates, which no gesture changes, and their claims at the last threshold."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._key: tuple | None = None
+        self._candidates = lru_cache(maxsize=256)(partial(_passing_all, catalogue))
+        self._above = lru_cache(maxsize=1)(self._claim)
+
+    def _claim(self, threshold: float, structures: Sequence[Structure]) -> tuple[Rows, np.ndarray]:
+        """The stars above the threshold, and the structure that claims each."""
+        above = self.catalogue["p_exsitu"] > threshold
+        claims = np.zeros(len(above), np.min_scalar_type(len(structures)))
+        for number, structure in enumerate(structures, start=1):
+            # A Cluster cut depends on which other stars are there. Cuts before it do not.
+            fixed = tuple(takewhile(lambda cut: not isinstance(cut, Cluster), structure.cuts))
+            rows = self._candidates(fixed)
+            free = Rows(self.catalogue, rows[above[rows] & (claims[rows] == 0)])
+            claims[_passing(free, structure.cuts[len(fixed) :]).index] = number
+        rows = np.flatnonzero(above)
+        return Rows(self.catalogue, rows), claims.take(rows)
 
     def __call__(self, selection: Selection) -> Members:
-        if (key := (selection.threshold, selection.structures)) != self._key:
-            above = Rows(self.catalogue, np.flatnonzero(self.catalogue["p_exsitu"] > selection.threshold))
-            self._above, self._claims, self._key = above, claim(above, selection.structures), key
-        stars, claims = self._above, self._claims
+        stars, claims = self._above(selection.threshold, selection.structures)
         flow = [("all stars", len(self.catalogue)), (f"p_exsitu > {selection.threshold:g}", len(stars))]
         for cut in selection.cuts:
             passing = cut.passes(stars)
@@ -65,15 +80,12 @@ def everyone(catalogue: Catalogue, selection: Selection) -> Members:
     return Members(catalogue, members.selection, np.arange(len(claims)), claims, members.counts, members.flow[:1])
 
 
-def claim(stars: Rows, structures: Sequence[Structure]) -> np.ndarray:
-    claims = np.zeros(len(stars), np.min_scalar_type(len(structures)))
-    for number, structure in enumerate(structures, start=1):
-        claims[_passing(stars, structure.cuts, claims == 0)] = number
-    return claims
-
-
-def _passing(stars: Rows, cuts: Iterable[Cut], free: np.ndarray) -> np.ndarray:
-    positions = np.flatnonzero(free)
+def _passing(stars: Rows, cuts: Iterable[Cut]) -> Rows:
     for cut in cuts:
-        positions = positions[cut.passes(stars.where(positions))]
-    return positions
+        stars = stars.where(cut.passes(stars))
+    return stars
+
+
+def _passing_all(catalogue: Catalogue, cuts: Sequence[Cut]) -> np.ndarray:
+    blocks = (range(start, min(start + _BLOCK, len(catalogue))) for start in range(0, len(catalogue), _BLOCK))
+    return np.concatenate([_passing(Rows(catalogue, block), cuts).index for block in blocks])

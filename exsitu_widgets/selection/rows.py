@@ -12,16 +12,21 @@ from ..errors import InputError
 
 
 class Rows:
-    """Columns are gathered only when asked for."""
+    """Columns are gathered only when asked for. A range of rows needs no gathering."""
 
-    def __init__(self, catalogue: Catalogue, index: np.ndarray) -> None:
-        self.catalogue, self.index = catalogue, index
+    def __init__(self, catalogue: Catalogue, rows: np.ndarray | range) -> None:
+        self.catalogue, self._rows = catalogue, rows
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self._rows)
+
+    @property
+    def index(self) -> np.ndarray:
+        return np.asarray(self._rows)
 
     def where(self, mask: np.ndarray) -> "Rows":
-        return Rows(self.catalogue, self.index[mask])
+        rows = self._rows
+        return Rows(self.catalogue, rows.start + np.flatnonzero(mask) if isinstance(rows, range) else rows[mask])
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name in DERIVED:
@@ -31,12 +36,12 @@ class Rows:
             close = get_close_matches(name.lower(), [*self.catalogue.columns, *DERIVED], 1)
             hint = f" Did you mean {close[0]}?" if close else ""
             raise InputError(f"The catalogue has no column “{name}”.{hint}")
-        return self.catalogue[name].take(self.index)
+        values, rows = self.catalogue[name], self._rows
+        return values[rows.start : rows.stop] if isinstance(rows, range) else values.take(rows)
 
 
 DERIVED: dict[str, Callable[[Rows], np.ndarray]] = {
     "abs_sgr_b": lambda s: np.abs(frame.sagittarius(s["l"], s["b"])[1]),
-    "sqrt_j_r": lambda s: np.sqrt(s["j_r"]),
     # The action diamond's vertical axis
     "polarity": lambda s: (s["j_z"] - s["j_r"]) / (s["j_r"] + s["j_z"] + np.abs(s["j_phi"])),
     # arccos(L_z / L) in degrees: 180 for the disc

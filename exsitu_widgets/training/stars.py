@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from ..catalogue.files import open_table
 from ..disk import atomically
 from ..dynamics.potential import NAME
+from ..errors import InputError
 from . import metrics, networks
 from .card import markdown
 from .model import Model, inputs
@@ -32,7 +33,11 @@ def train(
     seed: int = 0,
 ) -> Model:
     """Train on the mock and then on a table of real stars; write the model and its card into `folder`."""
+    if mock_stars < 100_000 or epochs < 1 or folds not in (0, *range(2, 21)):
+        raise InputError("Training needs at least 100,000 mock stars, one epoch, and 0 or 2 to 20 folds.")
     real = real_sample(open_table(table, (columns or {}).values()), columns or {})
+    if real.get("simulated", np.False_).any():
+        raise InputError(f"{table.name} holds simulated stars. Phase two needs real ones.")
     mock = simulated_sample(mock_stars)
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -16,7 +17,8 @@ def _serving(folder, *arguments):
     log = folder / "server.log"
     with log.open("w") as output:
         command = [sys.executable, "-m", "exsitu_widgets", *map(str, arguments), "--no-browser"]
-        server = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        own_settings = os.environ | {"JUPYTER_CONFIG_DIR": str(folder / "settings")}
+        server = subprocess.Popen(command, cwd=folder, env=own_settings, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 60
         while not (address := re.search(r"http://\S+token=\w+", log.read_text())):

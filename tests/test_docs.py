@@ -1,0 +1,26 @@
+"""The manual's examples run."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from exsitu_widgets import Selection
+
+ROOT = Path(__file__).parents[1]
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(example(page, "python"), names := {})
+    assert set(names["explorer"].members["structure"]) == set(names["explorer"].selection.picked)
+
+
+def test_the_recipe_example(tmp_path):
+    (tmp_path / "recipe.json").write_text(example("docs/app.md", "json"))
+    assert Selection.load(tmp_path / "recipe.json") == Selection(0.6, picked="gse").with_range("distance", high=10)

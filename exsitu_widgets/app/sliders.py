@@ -46,7 +46,7 @@ class Threshold(widgets.VBox):
         self.slider = widgets.FloatSlider(min=0, max=1, step=0.01, readout=False).add_class("exsitu-threshold")
         self._box, self._histogram = widgets.FloatText(step=0.01), widgets.HTML()
         counts = np.histogram(stars["p_exsitu"], bins=50, range=(0, 1))[0]
-        self._heights = 40 * np.log1p(counts) / np.log1p(max(counts.max(), 1))
+        self._heights = 40 * np.log1p(counts) / np.log1p(counts.max(initial=1))
         heading = widgets.HBox([widgets.HTML("<h3>Ex-situ score above</h3>"), self._box]).add_class("exsitu-line")
         super().__init__([heading, self._histogram, self.slider])
         for control in (self.slider, self._box):

@@ -81,7 +81,7 @@ def _component(index: int, sampler: Callable, count: int, rng: np.random.Generat
         batches.append({name: values[passing] for name, values in stars.items()})
     stars = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     measured = rng.random(count) < _WITH_ABUNDANCES
-    for name, values in list(COMPONENTS.values())[index].chemistry.sample(measured.sum(), rng).items():
+    for name, values in list(COMPONENTS.values())[index].chemistry.sample(int(measured.sum()), rng).items():
         stars[name] = np.full(count, np.nan)
         stars[name][measured] = values
     return stars

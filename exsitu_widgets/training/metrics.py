@@ -15,9 +15,9 @@ def split(labels: np.ndarray, parents: np.ndarray, seed: int) -> list[np.ndarray
     return [np.isin(parents, families[part]) for part in parts]
 
 
-def roc(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def roc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
     """False and true positive rates, and the thresholds that give them."""
-    return metrics.roc_curve(labels, scores)
+    return metrics.roc_curve(labels, scores, sample_weight=weights)
 
 
 def evaluate(
@@ -27,7 +27,7 @@ def evaluate(
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, scores > threshold, average="binary", sample_weight=weights, zero_division=0
     )
-    auc = metrics.roc_auc_score(labels, scores, sample_weight=weights)
+    auc = metrics.auc(*roc(labels, scores, weights)[:2])
     return {"auc": float(auc), "precision": float(precision), "recall": float(recall), "f1": float(f1)}
 
 
